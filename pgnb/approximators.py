@@ -21,7 +21,7 @@ from pgnb.inputs import Array, Ints
 
 MAX_ACTIVATIONS = 500_000_000  # in one forward pass: 2 GB of float32
 _ONE = np.array(1, np.float32)  # quicker than a plain 1, which numpy converts each time
-Stepwise: TypeAlias = tuple[Callable[[NDArray[Any]], Array], Callable[[NDArray[Any]], tuple[Array, Any]]]
+Stepwise: TypeAlias = tuple[Callable[[NDArray[Any]], Array], Callable[[NDArray[Any]], Any]]
 
 
 class Approximator(ABC):
@@ -43,12 +43,12 @@ class Approximator(ABC):
         return self.forward(x)[0]
 
     def stepwise(self, steps: int, batch: int) -> Stepwise:
-        """For playing: a function to call on each step's batch in turn, and ``forward`` for them all joined.
+        """For playing: one function gives each step's outputs in turn, and one the tape of them all joined.
 
         The second may reuse the work of the first, so call it after exactly ``steps`` steps, with params
-        unchanged. Any further step overwrites the oldest one, outputs included.
+        unchanged.
         """
-        return self, self.forward
+        return self, lambda x: self.forward(x)[1]
 
     def with_params(self, params: Array) -> Self:
         """The same function over other parameters, for any number of runs. They are shared, not copied."""
@@ -169,21 +169,21 @@ class MLP(Approximator):
         return d[None] if self._alone else d
 
     def stepwise(self, steps: int, batch: int) -> Stepwise:
-        """Each step writes its layers' values straight into the tape of the whole."""
+        """Each step writes its hidden values straight into the tape of the whole."""
         runs = () if self._alone else (len(self.params),)
-        values = [np.empty((steps, *runs, batch, size), self.params.dtype) for size in self.sizes[1:]]
+        hidden = [np.empty((steps, *runs, batch, size), self.params.dtype) for size in self.sizes[1:-1]]
+        destinations: list[Any] = [*hidden, [None] * steps]  # the caller keeps the outputs
         # Adding arrays of one shape is quickest, so the biases are repeated for the batch.
         by_layer = [
             zip(repeat(weights), repeat(biases.repeat(batch, axis=-2)), slots)
-            for (weights, biases, _), slots in zip(self._stages, values, strict=True)
+            for (weights, biases, _), slots in zip(self._stages, destinations, strict=True)
         ]
         by_step = cycle(zip(*by_layer, strict=True))
 
-        def whole(x: NDArray[Any]) -> tuple[Array, list[Array]]:
-            *hidden, outputs = [layer.swapaxes(0, -3).reshape(*runs, steps * batch, -1) for layer in values]
-            return outputs.reshape(*x.shape[:2], -1), [self._enter(x), *hidden]
+        def tape_for(x: NDArray[Any]) -> list[Array]:
+            return [self._enter(x), *(z.swapaxes(0, -3).reshape(*runs, steps * batch, -1) for z in hidden)]
 
-        return lambda x: self._propagate(x, next(by_step))[0], whole
+        return lambda x: self._propagate(x, next(by_step))[0], tape_for
 
     def _propagate(self, x: NDArray[Any], stages: Sequence[Any]) -> tuple[Array, list[Array]]:
         """A stage is a layer's weights, its biases, and where to put its values: None for a new array."""
@@ -252,14 +252,9 @@ class WithConstants(Approximator):
         return np.concatenate([d_inner, d_outputs[..., -n:].sum(axis=1)], axis=1, dtype=d_inner.dtype)
 
     def stepwise(self, steps: int, batch: int) -> Stepwise:
-        """The other approximator's two functions, with the constants added to their outputs."""
-        step, inner_whole = self.inner.stepwise(steps, batch)
-
-        def whole(x: NDArray[Any]) -> tuple[Array, Any]:
-            outputs, tape = inner_whole(x)
-            return self._extend(outputs), tape
-
-        return lambda x: self._extend(step(x)), whole
+        """The other approximator's two functions, with the constants added to the outputs."""
+        outputs_for, tape_for = self.inner.stepwise(steps, batch)
+        return lambda x: self._extend(outputs_for(x)), tape_for
 
     def _extend(self, outputs: Array) -> Array:
         return np.concatenate([outputs, self.constants[:, None].repeat(outputs.shape[1], axis=1)], axis=2)

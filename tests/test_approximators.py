@@ -71,10 +71,9 @@ def test_a_slice_of_the_runs_shares_parameters_and_a_deep_copy_does_not(name):
 @pytest.mark.parametrize("name", NETS)
 def test_a_pass_made_in_parts_has_the_gradient_of_the_whole(name, runs):
     net, x, d_outputs = example(name, 6, runs)
-    step, whole = net.stepwise(steps=3, batch=2)
-    assert np.hstack([step(part) for part in np.split(x, 3, axis=1)]) == pytest.approx(net(x))
-    outputs, tape = whole(x)
-    assert outputs == pytest.approx(net(x))
+    outputs_for, tape_for = net.stepwise(steps=3, batch=2)
+    assert np.hstack([outputs_for(part) for part in np.split(x, 3, axis=1)]) == pytest.approx(net(x))
+    tape = tape_for(x)
     expected = finite_differences(lambda: net(x) * d_outputs, net.params)
     assert net.backward(tape, d_outputs) == pytest.approx(expected, abs=1e-6)
 

@@ -79,7 +79,9 @@ def a2c_gradients(
     """The directions in which one rollout says to move the actor and the critic."""
     values, critic_tape = critic.forward(rollout.observations)
     advantages = estimate_advantages(rollout, values[..., 0], critic, gamma, lam)
-    outputs, actor_tape = rollout.forward or policy.net.forward(rollout.observations)
+    outputs, actor_tape = rollout.outputs, rollout.tape
+    if actor_tape is None:
+        outputs, actor_tape = policy.net.forward(rollout.observations)
     return (
         actor_gradient(policy, outputs, actor_tape, rollout.actions, advantages, entropy),
         critic_gradient(critic, critic_tape, errors=advantages),  # the target less V is the advantage

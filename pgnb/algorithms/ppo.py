@@ -110,7 +110,7 @@ def freeze(
 ) -> Batch:
     """Record what the policy and the critic made of a rollout, before either of them changes."""
     observations, actions = rollout.observations, rollout.actions
-    old_log_probs = policy.head.log_prob(policy.net(observations), actions)
+    old_log_probs = policy.head.log_prob(rollout.outputs, actions)
     values = critic(observations)[..., 0]
     advantages = estimate_advantages(rollout, values, critic, gamma, lam)
     targets = advantages + values

@@ -22,7 +22,8 @@ class Rollout(NamedTuple):
     terminated: Mask
     truncated: Mask
     n_envs: int
-    forward: tuple[Array, Any] | None = None  # the outputs and tape of the policy that played, if kept
+    outputs: Any = None  # of the policy that played
+    tape: Any = None  # of the forward pass that gave them, if kept
 
 
 def collect(copies: Copies, policy: Policy[Any], n_steps: int, keep_forward: bool = False) -> Rollout:
@@ -30,16 +31,15 @@ def collect(copies: Copies, policy: Policy[Any], n_steps: int, keep_forward: boo
 
     keep_forward saves a forward pass for a gradient that is taken before the policy changes.
     """
-    outputs_for, forward = policy.net.stepwise(n_steps if keep_forward else 1, copies.shape[1])
+    outputs_for, tape_for = policy.net.stepwise(n_steps if keep_forward else 1, copies.shape[1])
     head, shape, rows = policy.head, (n_steps, *copies.shape, copies.env.action_space.size), []
     for noise in head.noise(shape, copies.rng).astype(policy.params.dtype):
         seen = copies.observations
-        step = copies.step(head.choose(outputs_for(seen), noise))
-        rows.append(
-            (seen, step.actions, step.rewards, step.next_observations, step.terminated, step.truncated)
-        )
-    columns = [np.concatenate(column, axis=1) for column in zip(*rows, strict=True)]
-    return Rollout._make([*columns, copies.shape[1], forward(columns[0]) if keep_forward else None])
+        outputs = outputs_for(seen)
+        actions, rewards, _, after, terminated, truncated, _ = copies.step(head.choose(outputs, noise))
+        rows.append((seen, actions, rewards, after, terminated, truncated, outputs))
+    *columns, outputs = [np.concatenate(column, axis=1) for column in zip(*rows, strict=True)]
+    return Rollout._make([*columns, copies.shape[1], outputs, tape_for(columns[0]) if keep_forward else None])
 
 
 def estimate_advantages(

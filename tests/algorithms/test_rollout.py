@@ -115,11 +115,20 @@ def test_ppo_gradients_match_finite_differences_of_the_clipped_objective(task, h
 def test_keeping_the_forward_pass_changes_neither_the_rollout_nor_its_gradient(task, hidden):
     policy, critic, kept = sampled(task, hidden)
     plain = sampled(task, hidden, keep_forward=False)[2]
-    assert plain.forward is None
+    assert plain.tape is None
     np.testing.assert_equal(kept[:-1], plain[:-1])
     settings = column(0.9, 0.5), column(1, 0.7), column(0.3, 0)
     gradients = [a2c_gradients(policy, critic, rollout, *settings)[0] for rollout in (kept, plain)]
     np.testing.assert_allclose(*gradients, atol=1e-12)
+
+
+@pytest.mark.parametrize("keep_forward", [False, True])
+@pytest.mark.parametrize(("task", "hidden"), SETUPS)
+def test_a_rollout_holds_the_outputs_that_chose_each_action(task, hidden, keep_forward):
+    policy, _, rollout = sampled(task, hidden, keep_forward=keep_forward)
+    expected = policy.net(rollout.observations)
+    policy.params[...] = 0
+    np.testing.assert_allclose(rollout.outputs, expected, atol=1e-12)
 
 
 def test_every_step_of_a_rollout_draws_afresh_from_the_softmax():
