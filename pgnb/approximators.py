@@ -11,6 +11,8 @@ from collections.abc import Callable, Sequence
 from copy import copy
 from functools import lru_cache
 from itertools import cycle, pairwise, repeat
+from math import gcd
+from operator import iadd
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -20,6 +22,7 @@ from pgnb import inputs
 from pgnb.inputs import Array, Ints
 
 MAX_ACTIVATIONS = 500_000_000  # in one forward pass: 2 GB of float32
+MANY_ROWS = 1000  # of inputs, in all the runs together
 _ONE = np.array(1, np.float32)  # quicker than a plain 1, which numpy converts each time
 Stepwise: TypeAlias = tuple[Callable[[NDArray[Any]], Array], Callable[[NDArray[Any]], Any]]
 
@@ -148,7 +151,8 @@ class MLP(Approximator):
         if x.size > self._largest_batch:
             what = f"layers {list(self.sizes)} on {x.shape[0]:,} x {x.shape[1]:,} inputs"
             inputs.check_size(what, *x.shape[:2], sum(self.sizes), limit=MAX_ACTIVATIONS)
-        return self._propagate(x, self._stages)
+        add = iadd if len(x) * x.shape[1] < MANY_ROWS else _add_to_many_rows
+        return self._propagate(x, self._stages, add)
 
     def backward(self, tape: list[Array], d_outputs: Array) -> Array:
         """The chain rule, from the last layer to the first."""
@@ -183,16 +187,15 @@ class MLP(Approximator):
         def tape_for(x: NDArray[Any]) -> list[Array]:
             return [self._enter(x), *(z.swapaxes(0, -3).reshape(*runs, steps * batch, -1) for z in hidden)]
 
-        return lambda x: self._propagate(x, next(by_step))[0], tape_for
+        return lambda x: self._propagate(x, next(by_step), iadd)[0], tape_for
 
-    def _propagate(self, x: NDArray[Any], stages: Sequence[Any]) -> tuple[Array, list[Array]]:
+    def _propagate(self, x: NDArray[Any], stages: Sequence[Any], add: Any) -> tuple[Array, list[Array]]:
         """A stage is a layer's weights, its biases, and where to put its values: None for a new array."""
         z, product, activate = self._enter(x), self._product, self._activate
         tape: list[Array] = []
         for weights, biases, slot in stages:
             tape.append(activate(z, z) if tape else z)
-            z = product(z, weights, slot)
-            z += biases
+            z = add(product(z, weights, slot), biases)
         return z[None] if self._alone else z, tape
 
     def _enter(self, x: NDArray[Any]) -> Array:
@@ -203,8 +206,8 @@ class MLP(Approximator):
     def _back_through(self, layer: int, tape: list[Array], d: Array) -> Array:
         """Carry a gradient back through a layer's weights, and through the activation that fed them."""
         transposed = self._stages[layer][0].swapaxes(-1, -2)
-        if d.shape[-1] == 1 and not self._alone:  # matmul is slow at outer products, so add two halves of one
-            d, transposed = d.repeat(2, axis=2), transposed.repeat(2, axis=1) / 2
+        if not self._alone:
+            d, transposed = _suited_to_matmul(d, transposed)
         d = self._product(d, transposed)
         if layer > 0:
             d *= self._slope(tape[layer])
@@ -286,6 +289,22 @@ def mlp(
     for (weights, _), gain in zip(net.layers, gains, strict=True):
         weights[...] = rng.normal(0, gain / weights.shape[1] ** 0.5, weights.shape)
     return net
+
+
+def _add_to_many_rows(z: Array, biases: Array) -> Array:
+    """z + biases, in place if it can be. numpy is slow along short rows, so several are joined into one."""
+    joined = biases.repeat(gcd(z.shape[-2], 16), axis=-2).reshape(*biases.shape[:-1], -1)
+    rows = z.reshape(*z.shape[:-2], -1, joined.shape[-1])
+    rows += joined
+    return rows.reshape(z.shape)
+
+
+def _suited_to_matmul(d: Array, transposed: Array) -> tuple[Array, Array]:
+    """Two factors with the same product as these, which matmul finds sooner."""
+    batch, width = d.shape[1:]
+    if width == 1:  # it is slow at an outer product, so add two halves of one
+        return d.repeat(2, axis=2), transposed.repeat(2, axis=1) / 2
+    return d, transposed.copy() if batch >= 4 * width else transposed  # a long batch repays a copy in order
 
 
 def _tanh_slope(outputs: Array) -> Array:

@@ -3,7 +3,7 @@ from copy import deepcopy
 import numpy as np
 import pytest
 
-from pgnb.approximators import ActionFeatures, Linear, Table, WithConstants, mlp
+from pgnb.approximators import MANY_ROWS, ActionFeatures, Linear, Table, WithConstants, mlp
 from tests.derivatives import finite_differences
 
 RUNS = 3
@@ -40,7 +40,7 @@ def example(name, batch, runs=RUNS):
 
 
 @pytest.mark.parametrize("runs", [1, RUNS])
-@pytest.mark.parametrize("batch", [1, 6])
+@pytest.mark.parametrize("batch", [1, 6, 12])
 @pytest.mark.parametrize("name", NETS)
 def test_backward_matches_finite_differences(name, batch, runs):
     net, x, d_outputs = example(name, batch, runs)
@@ -76,6 +76,16 @@ def test_a_pass_made_in_parts_has_the_gradient_of_the_whole(name, runs):
     tape = tape_for(x)
     expected = finite_differences(lambda: net(x) * d_outputs, net.params)
     assert net.backward(tape, d_outputs) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("extra", [0, 1, 8])  # batches with different factors
+@pytest.mark.parametrize("runs", [1, RUNS])
+@pytest.mark.parametrize("name", ["tanh", "relu, one output", "one-hot"])
+def test_a_large_batch_gives_what_its_small_parts_do(name, runs, extra, order):
+    net, x, _ = example(name, MANY_ROWS + extra, runs)
+    expected = np.hstack([net(part) for part in np.array_split(x, 10, axis=1)])
+    np.testing.assert_allclose(net(np.asarray(x, order=order)), expected, atol=1e-12)
 
 
 def test_a_network_stays_in_float32():
