@@ -59,11 +59,16 @@ pins: .venv/developer
 	$(COMPILE) $(PIN_FLAGS) --group book -o requirements.txt
 	$(COMPILE) $(PIN_FLAGS) --all-extras --group book --group dev -c requirements.txt -o requirements-dev.txt
 
+# Which of OpenBLAS's kernels is in use: the networks' times depend on it.
+SHOW_KERNEL := OPENBLAS_VERBOSE=2 $(BIN)/python -c "import numpy"
+
 bench: .venv/developer .venv-peers/installed
+	$(SHOW_KERNEL)
 	for name in $(QUICK); do $(BIN)/python -m benchmarks.$$name || exit; done
 	for name in $(PEERS); do .venv-peers/bin/python -m benchmarks.$$name || exit; done
 
 bench-long: .venv/developer
+	$(SHOW_KERNEL)
 	for name in $(LONG); do $(BIN)/python -m benchmarks.$$name || exit; done
 
 clean:
