@@ -1,4 +1,4 @@
-"""How well A2C, A3C and PPO learn with their default settings, at full size."""
+"""How well A2C, A3C and PPO learn with their default settings, and with chapter 9's for Acrobot."""
 
 from functools import partial
 
@@ -20,7 +20,8 @@ def main() -> None:
         (pgnb.ppo, envs.cartpole(), 100_000, 32, 100, 475),
         (pgnb.ppo, envs.pendulum(), 200_000, 5, 100, -200),
         (pgnb.a2c, envs.pendulum(), 200_000, 5, 100, -200),
-        (pgnb.a2c, acrobot, 100_000, 5, 20, -100),
+        (pgnb.a2c, acrobot, 100_000, 20, 20, -100),
+        (partial(pgnb.a2c, lam=0.7), acrobot, 100_000, 20, 20, -100),
         (pgnb.ppo, acrobot, 100_000, 5, 20, -100),
     ]
     table = Table(
@@ -32,7 +33,8 @@ def main() -> None:
         final = result.evaluate(episodes, seed=SEED + 1)
         returns = (f"{each:.0f}" for each in (first, np.median(final), final.min()))
         successes = f"{np.sum(final >= success)} of {runs} reach {success}"
-        table.row(result.method, task.name, f"{steps:,}", *returns, successes, f"{seconds:.1f}")
+        changes = "".join(f", `{name}={value}`" for name, value in getattr(train, "keywords", {}).items())
+        table.row(result.method + changes, task.name, f"{steps:,}", *returns, successes, f"{seconds:.1f}")
 
 
 if __name__ == "__main__":

@@ -146,17 +146,22 @@ def test_a2c_learns_a_task_that_the_book_does_not_use():
     assert result.evaluate(20).mean() > 0.3  # acting at random reaches the goal less than once in 100
 
 
+def trained_in_chapter_9(request, first_word):
+    """Run one of the listings that the book does not execute, as far as its result."""
+    chapter = (request.config.rootpath / "book" / "09-a2c.md").read_text(encoding="utf-8")
+    names = {"pgnb": pgnb}
+    exec(re.search(rf"```python\n({first_word}.*?\nresult = .*?\n)", chapter, re.S)[1], names)
+    return names["result"]
+
+
 @pytest.mark.slow
-def test_a2c_learns_the_acrobot_of_chapter_9():
-    result = pgnb.a2c(from_gymnasium("Acrobot-v1"), steps=40_000, runs=3)
-    assert np.median(result.evaluate(5)) > -200  # acting at random scores about -500
+def test_most_runs_of_the_acrobot_in_chapter_9_end_near_minus_100(request):
+    assert np.median(trained_in_chapter_9(request, "acrobot").evaluate(20)) == pytest.approx(-100, abs=25)
 
 
 @pytest.mark.slow
 def test_the_room_in_chapter_9_runs_and_learns(request):
-    chapter = (request.config.rootpath / "book" / "09-a2c.md").read_text(encoding="utf-8")
-    names = {}
-    exec(re.search(r"```python\n(import gymnasium.*?)```", chapter, re.S)[1], names)
-    untrained = pgnb.a2c(names["result"].env, steps=8, alpha=0)
+    result = trained_in_chapter_9(request, "import")
+    untrained = pgnb.a2c(result.env, steps=8, alpha=0)
     assert untrained.evaluate(50)[0] == pytest.approx(-20, abs=4)
-    assert np.median(names["result"].evaluate(20)) > -12
+    assert np.median(result.evaluate(20)) > -12
